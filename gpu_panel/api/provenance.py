@@ -1,5 +1,6 @@
 """What a result needs to say about where it came from."""
 
+import functools
 import hashlib
 import platform
 from importlib import metadata
@@ -44,8 +45,12 @@ def provenance(problem: Problem, settings: dict[str, Any]) -> dict[str, Any]:
 
 
 def versions() -> dict[str, str]:
-    found = {name: package.version for name in _PACKAGES for package in metadata.distributions(name=name)}
-    return {"python": platform.python_version(), **found}
+    return {"python": platform.python_version(), **_installed()}
+
+
+@functools.cache  # reading the packages' metadata takes longer than a small call's fits
+def _installed() -> dict[str, str]:
+    return {name: package.version for name in _PACKAGES for package in metadata.distributions(name=name)}
 
 
 def fingerprint(data: Dataset) -> str:

@@ -93,18 +93,51 @@ def _backward(basis: np.ndarray, target: np.ndarray) -> tuple[list[np.ndarray], 
 
     The least useful term goes first. On the way, every leading part of the terms that are left is tried too.
     """
-    gram, pull, total = basis @ basis.T, basis @ target, (target * target).sum()
-    alive, errors = np.arange(len(basis)), np.full(len(basis), np.inf)
-    subsets = [alive] * len(alive)
-    while len(alive):
-        whiten = np.linalg.inv(np.linalg.cholesky(gram[np.ix_(alive, alive)]))
-        along = whiten @ pull[alive]
-        leading = np.maximum(total - (along * along).sum(axis=1).cumsum(), 0.0)
-        for size in np.flatnonzero(leading < errors[: len(alive)] - 1e-10 * total):
-            subsets[size], errors[size] = alive[: size + 1], leading[size]
-        loss = ((whiten.T @ along) ** 2).sum(axis=1) / (whiten * whiten).sum(axis=0) / (total + 1e-300)
-        alive = np.delete(alive, 1 + loss[1:].round(10).argmin() if len(alive) > 1 else 0)
-    return subsets, errors
+    gram, pull, total, count = basis @ basis.T, basis @ target, (target * target).sum(), len(basis)
+    subsets, errors = np.zeros((count, count), np.int64), np.full(count, np.inf)
+    _prune((1, 1), gram, pull, total, subsets, errors)
+    return [subset[: size + 1] for size, subset in enumerate(subsets)], errors
+
+
+@CpuKernel
+def _prune(_row: int, _column: int, gram: Array, pull: Array, total: float, subsets: Array, errors: Array) -> None:
+    """`whiten` is the inverse Cholesky factor of the terms that are left; a drop leaves its earlier rows as they are."""
+    count, outputs = pull.shape
+    alive, whiten, along, dropped = np.arange(count), np.zeros((count, count)), np.zeros((count, outputs)), 0
+    for left in range(count, 0, -1):
+        for i in range(dropped, left):
+            whiten[i], along[i], rest = 0.0, 0.0, gram[alive[i], alive[i]]
+            for j in range(i):
+                shared = 0.0
+                for k in range(j + 1):
+                    shared += whiten[j, k] * gram[alive[i], alive[k]]
+                for k in range(j + 1):
+                    whiten[i, k] -= shared * whiten[j, k]
+                rest -= shared * shared
+            whiten[i, i], scale = 1.0, 1 / math.sqrt(rest) if rest > 0 else 0.0
+            for k in range(i + 1):
+                whiten[i, k] *= scale
+                for c in range(outputs):
+                    along[i, c] += whiten[i, k] * pull[alive[k], c]
+        error, least = total, math.inf
+        for i in range(left):
+            loss = spread = 0.0
+            for c in range(outputs):
+                slope = 0.0
+                for j in range(i, left):
+                    slope += whiten[j, i] * along[j, c]
+                error, loss = error - along[i, c] ** 2, loss + slope * slope
+            for j in range(i, left):
+                spread += whiten[j, i] ** 2
+            if max(error, 0.0) < errors[i] - 1e-10 * total:
+                errors[i] = max(error, 0.0)
+                for j in range(i + 1):
+                    subsets[i, j] = alive[j]
+            loss = loss / spread if spread > 0 else 0.0
+            if i > 0 and loss < least - 1e-10 * total:
+                dropped, least = i, loss
+        for i in range(dropped, left - 1):
+            alive[i] = alive[i + 1]
 
 
 @CpuKernel
