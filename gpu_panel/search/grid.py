@@ -66,14 +66,21 @@ def grid_rows(
     log_p: np.ndarray,
 ) -> pd.DataFrame:
     """One criterion's rows of grid.csv, from `log_p[sizes, classifiers, splits, held-out rows, classes]`."""
-    folds = []
+    alike: dict[tuple[int, ...], list[np.ndarray]] = {}  # splits with the same class sizes are measured in one call
     for i, (y, test) in enumerate(zip(splits.y, splits.test, strict=True)):
-        fold = log_p[:, :, i, : test.sum()]
-        folds.append(overall(y[test], fold.argmax(axis=-1), log_odds(fold), problem.design.control))
+        order = y[test].argsort(kind="stable")
+        alike.setdefault(tuple(y[test][order].tolist()), []).append(log_p[:, :, i, order])
+    batches = [
+        overall(np.array(y), np.argmax(folds, axis=-1), np.stack([*map(log_odds, folds)]), problem.design.control)
+        for y, folds in alike.items()
+    ]
     table = pd.MultiIndex.from_product([[criterion], sizes, classifiers]).to_frame(
         index=False, name=["criterion", "size", "classifier"]
     )
     table["n_features"] = np.repeat(np.mean(widths, axis=1), len(classifiers))
-    by_fold = {name: pd.DataFrame([fold[name].ravel() for fold in folds]) for name in folds[0]}
+    by_fold = {
+        name: pd.DataFrame(np.concatenate([batch[name] for batch in batches]).reshape(-1, len(table)))
+        for name in batches[0]
+    }
     means = {name: values.mean().to_numpy() for name, values in by_fold.items()}
     return table.assign(**means, balanced_accuracy_sd=by_fold["balanced_accuracy"].std().to_numpy())
