@@ -59,7 +59,7 @@ class Timing:
 
 
 def measure(call: Callable[[], Any], wait: Callable[[], None] = lambda: None) -> Timing:
-    """`wait` returns once the device is idle. A call that takes over 5 s is its own warm time."""
+    """`wait` returns once the device is idle. A first call of over 15 s, too long for compiling, counts as warm."""
 
     def once() -> tuple[Any, float]:
         start = time.perf_counter()
@@ -79,7 +79,7 @@ def measure(call: Callable[[], Any], wait: Callable[[], None] = lambda: None) ->
         result, first = once()
     finally:
         done.set()
-    later = [first] if first > 5 else [once()[1]]
+    later = [first] if first > 15 else [once()[1]]
     while sum(later) < _SECONDS_PER_CALL and len(later) < _MOST_REPEATS:
         later.append(once()[1])
     return Timing(result, first, statistics.median(later), max(sizes) - sizes[0])

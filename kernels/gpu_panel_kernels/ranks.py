@@ -3,12 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import int32, int64
+from numba import int32, int64, uint16, uint32, uint64
 
 from .arrays import Array, namespace, on_gpu
-from .comparisons import LANES, Comparisons, Sizes
+from .comparisons import CASE, LANES, REFERENCE, Comparisons, Sizes
 from .launch import CpuKernel, Kernel, step
 from .sort import RUN_END, SAMPLE, Order
+
+_FEW = 8  # comparisons that a CPU scans faster one by one than side by side
 
 
 class RankSums(NamedTuple):
@@ -27,8 +29,11 @@ def scan(order: Order, comparisons: Comparisons) -> RankSums:
     shape = (features, len(comparisons))
     sums = RankSums(*(xp.empty(shape, dtype) for dtype in (np.int32, np.int32, np.int32, np.int32, np.int64)))
     tiles = comparisons.tiles
-    if on_gpu(tiles) or len(comparisons) <= 2:
-        _scan_one(shape, order, tiles, comparisons.sizes, sums, cost=samples)
+    if on_gpu(tiles):
+        _scan_one(shape, order, tiles, comparisons.sizes, sums)
+    elif len(comparisons) <= _FEW:
+        counts = (comparisons.member == CASE) | (comparisons.member == REFERENCE).astype(np.uint32) << 16
+        _scan_runs(shape, order, counts, sums, cost=samples)
     else:
         _scan_lanes((features, len(tiles)), order, tiles, comparisons.sizes, sums, cost=5 * samples)
     return sums
@@ -66,6 +71,29 @@ def _scan_one(feature: int, comparison: int, order: Order, tiles: Array, sizes: 
         done_a, done_b = int32(run_a & ends), int32(run_b & ends)
         a, b, u, gap = _pass_run(a, b, u, gap, done_a, done_b, na, nb)
         ties, run_a, run_b = ties + _tie_term(done_a + done_b), int32(run_a - done_a), int32(run_b - done_b)
+    at = feature, comparison
+    sums.case[at], sums.reference[at], sums.twice_u[at], sums.gap[at], sums.ties[at] = na, nb, u, gap, ties
+
+
+@CpuKernel
+def _scan_runs(feature: int, comparison: int, order: Order, counts: Array, sums: RankSums) -> None:
+    """The CPU's loop nest for few comparisons: count up to each run's end, and then runs are vector lanes.
+
+    A count has the cases in its low 16 bits and the references in its high ones.
+    """
+    below, total, runs = np.empty(order.entries.shape[1] + 1, np.uint32), uint32(0), uint64(0)
+    below[0] = 0
+    for k in range(order.observed[feature]):
+        entry = order.entries[feature, k]
+        total = uint32(total + counts[comparison, uint16(entry & SAMPLE)])
+        below[runs + uint64(1)] = total
+        runs += uint64(entry // RUN_END)
+    na, nb, u, gap, ties = int32(total & 0xFFFF), int32(total >> 16), int32(0), int32(0), 0
+    for i in range(int64(runs)):
+        run = uint32(below[i + 1] - below[i])
+        run_a, run_b = int32(run & 0xFFFF), int32(run >> 16)
+        _, _, u, gap = _pass_run(int32(below[i] & 0xFFFF), int32(below[i] >> 16), u, gap, run_a, run_b, na, nb)
+        ties += _tie_term(run_a + run_b)
     at = feature, comparison
     sums.case[at], sums.reference[at], sums.twice_u[at], sums.gap[at], sums.ties[at] = na, nb, u, gap, ties
 

@@ -9,11 +9,12 @@ from numba import float64, int32, uint16
 
 from . import cuda
 from .arrays import Array, namespace, on_gpu
-from .launch import Kernel
+from .launch import CpuKernel, Kernel
 
 RUN_END = 0x8000  # top bit of an entry: the next sorted value differs
 SAMPLE = 0x7FFF  # the other bits: the sample, which caps their number
 _SHARED_MEMORY_SAMPLES = 4096
+_MISSING = int(np.float64(math.inf).view(np.int64))  # the least key of a missing value
 
 _cuda: Any = None
 
@@ -37,7 +38,10 @@ def sort_features(x: Array) -> Order:
         keys, muddled = xp.empty(x.shape, np.int64), xp.zeros(len(x), bool)
         _pack(x.shape, x, keys, cost=0.5)
         keys.sort(axis=1)
-        _mark_runs(x.shape, x, keys, entries, muddled, cost=1)
+        if x.dtype == np.float32 and xp is np:
+            _mark_runs_by_key((1, len(x)), keys, entries, cost=x.shape[1] / 2)
+        else:
+            _mark_runs(x.shape, x, keys, entries, muddled, cost=1)
         if muddled.any():
             keys[muddled] = xp.argsort(xp.where(missing[muddled], np.inf, x[muddled]), axis=1)
             _mark_runs(x.shape, x, keys, entries, muddled, cost=1)
@@ -60,6 +64,15 @@ def _mark_runs(feature: int, k: int, x: Array, keys: Array, entries: Array, mudd
     entries[feature, k] = sample | (RUN_END if (here != after) | (sample == following) else 0)
     if here > after:
         muddled[feature] = True
+
+
+@CpuKernel
+def _mark_runs_by_key(_: int, feature: int, keys: Array, entries: Array) -> None:
+    """A float32's key holds all of it, so no value is looked up and the loop vectorises."""
+    for k in range(keys.shape[1] - 1):
+        ends = (keys[feature, k + 1] > keys[feature, k] | SAMPLE) | (keys[feature, k] >= _MISSING)
+        entries[feature, k] = (keys[feature, k] & SAMPLE) | (RUN_END if ends else 0)
+    entries[feature, -1] = (keys[feature, -1] & SAMPLE) | RUN_END
 
 
 @functools.cache

@@ -101,7 +101,7 @@ def _backward(basis: np.ndarray, target: np.ndarray) -> tuple[list[np.ndarray], 
 
 @CpuKernel
 def _prune(_row: int, _column: int, gram: Array, pull: Array, total: float, subsets: Array, errors: Array) -> None:
-    """`whiten` is the inverse Cholesky factor of the terms that are left; a drop leaves its earlier rows as they are."""
+    """`whiten` is the inverse Cholesky factor of the terms that are left; a drop keeps its earlier rows."""
     count, outputs = pull.shape
     alive, whiten, along, dropped = np.arange(count), np.zeros((count, count)), np.zeros((count, outputs)), 0
     for left in range(count, 0, -1):

@@ -8,7 +8,7 @@ from scipy import special, stats
 
 import gpu_panel as gp
 import naive
-from gpu_panel_kernels import statistics, tails
+from gpu_panel_kernels import sort, statistics, tails
 from gpu_panel_kernels.arrays import to_host
 from gpu_panel_kernels.comparisons import CASE, REFERENCE, Comparisons
 from gpu_panel_kernels.exact import KsTable
@@ -59,7 +59,7 @@ def test_ties_gaps_constants_and_tiny_groups(device, case, reference, dtype):
             assert_equals_scipy(criterion, found.loc[[criterion]], [a], [b])
 
 
-@pytest.mark.parametrize("count", [1, 2, 3, 70])
+@pytest.mark.parametrize("count", [1, 8, 9, 70])
 def test_many_comparisons_from_one_sort(xp, count):
     x = rng(0).normal(size=(70, 90)).round(1)
     x[:20] = rng(1).normal(size=(20, 90))
@@ -72,6 +72,14 @@ def test_many_comparisons_from_one_sort(xp, count):
         for c in {0, count - 1}:
             table = {"statistic": to_host(found.statistic)[c], "p_value": np.exp(to_host(found.log_p)[c])}
             assert_equals_scipy(criterion, table, x[:, member[c] == CASE], x[:, member[c] == REFERENCE])
+
+
+@given(st.lists(st.floats(width=32, allow_infinity=False) | values, min_size=1), st.sampled_from(["f4", "f8"]))
+def test_the_order_is_stable_and_marks_where_equal_values_end(row, dtype):
+    x = np.array([*row, math.nan, *row], dtype)
+    order = x.argsort(kind="stable")
+    ends = np.append(x[order][1:] != x[order][:-1], True)
+    np.testing.assert_array_equal(sort.sort_features(x[None]).entries[0], order | ends * sort.RUN_END)
 
 
 def test_values_that_differ_in_their_last_bits_are_still_sorted():
