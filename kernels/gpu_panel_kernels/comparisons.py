@@ -69,6 +69,11 @@ class Comparisons:
         return self.xp.asarray(np.ascontiguousarray(padded.reshape(-1, LANES, padded.shape[1]).transpose(0, 2, 1)))
 
     @cached_property
+    def counts(self) -> np.ndarray:
+        """Membership whose sums count the cases in their low 16 bits and the references in their high ones."""
+        return (self.member == CASE) | (self.member == REFERENCE).astype(np.uint32) << 16
+
+    @cached_property
     def groups(self) -> Groups:
         inside = np.concatenate([self.member == CASE, self.member == REFERENCE])
         bits = np.ascontiguousarray(np.packbits(inside, axis=1))

@@ -6,7 +6,7 @@ import numpy as np
 from numba import int32, int64, uint16, uint32, uint64
 
 from .arrays import Array, namespace, on_gpu
-from .comparisons import CASE, LANES, REFERENCE, Comparisons, Sizes
+from .comparisons import LANES, Comparisons, Sizes
 from .launch import CpuKernel, Kernel, step
 from .sort import RUN_END, SAMPLE, Order
 
@@ -28,13 +28,12 @@ def scan(order: Order, comparisons: Comparisons) -> RankSums:
     features, samples = order.entries.shape
     shape = (features, len(comparisons))
     sums = RankSums(*(xp.empty(shape, dtype) for dtype in (np.int32, np.int32, np.int32, np.int32, np.int64)))
-    tiles = comparisons.tiles
-    if on_gpu(tiles):
-        _scan_one(shape, order, tiles, comparisons.sizes, sums)
+    if on_gpu(order.entries):
+        _scan_one(shape, order, comparisons.tiles, comparisons.sizes, sums)
     elif len(comparisons) <= _FEW:
-        counts = (comparisons.member == CASE) | (comparisons.member == REFERENCE).astype(np.uint32) << 16
-        _scan_runs(shape, order, counts, sums, cost=samples)
+        _scan_runs(shape, order, comparisons.counts, sums, cost=samples)
     else:
+        tiles = comparisons.tiles
         _scan_lanes((features, len(tiles)), order, tiles, comparisons.sizes, sums, cost=5 * samples)
     return sums
 
@@ -77,10 +76,7 @@ def _scan_one(feature: int, comparison: int, order: Order, tiles: Array, sizes: 
 
 @CpuKernel
 def _scan_runs(feature: int, comparison: int, order: Order, counts: Array, sums: RankSums) -> None:
-    """The CPU's loop nest for few comparisons: count up to each run's end, and then runs are vector lanes.
-
-    A count has the cases in its low 16 bits and the references in its high ones.
-    """
+    """The CPU's loop nest for few comparisons: count up to each run's end, and then runs are vector lanes."""
     below, total, runs = np.empty(order.entries.shape[1] + 1, np.uint32), uint32(0), uint64(0)
     below[0] = 0
     for k in range(order.observed[feature]):

@@ -59,7 +59,7 @@ def test_ties_gaps_constants_and_tiny_groups(device, case, reference, dtype):
             assert_equals_scipy(criterion, found.loc[[criterion]], [a], [b])
 
 
-@pytest.mark.parametrize("count", [1, 8, 9, 70])
+@pytest.mark.parametrize("count", [1, 2, 3, 8, 9, 70])
 def test_many_comparisons_from_one_sort(xp, count):
     x = rng(0).normal(size=(70, 90)).round(1)
     x[:20] = rng(1).normal(size=(20, 90))
